@@ -114,7 +114,9 @@ def test_the_isolation_check_fails_under_both_simple_set_ups(cluster):
 def test_one_variable_switches_to_the_fallback_one_node_at_a_time(cluster):
     cluster.kubectl("cordon", "sliced").ok()
     outcome = cluster.playbook("upgrade", gpu_isolation="runtime").ok()
-    assert outcome.text.count("passed GPU isolation") == outcome.text.count("passed CUDA vector addition") == 2
+    node_by_node, closing = outcome.text.split("PLAY [Upgrade Kubeflow, and verify the whole]")
+    for check in ("passed GPU isolation", "passed CUDA vector addition"):
+        assert (node_by_node.count(check), closing.count(check)) == (2, 1)
     nodes = cluster.nodes()
     assert nodes["whole"]["metadata"]["labels"]["nvidia.com/device-plugin.config"] == "runtime"
     assert {name for name, node in nodes.items() if node["spec"].get("unschedulable")} == {"sliced"}
