@@ -133,10 +133,7 @@ class Transaction:
 
     def make(self) -> None:
         for path, text in self.repository.files(ETC, self._key).items() if self.repository else ():
-            if text:
-                self.changes.file(path, text)
-            else:
-                self.changes.remove(path)
+            self.changes.file_unless_empty(path, text)
         if self._key and self.params["proxy"]:
             environment.set_apt_proxy(self.changes, self.params["proxy"], self.params["no_proxy"])
         apt.transact(self.changes, self.packages, self.flags, refresh=True)

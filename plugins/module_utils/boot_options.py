@@ -22,11 +22,9 @@ def configure(changes: Changes, mitigations: bool, iommu: str) -> list[str]:
     mark = [MARK + ",".join(arguments).replace("=", ":")] if arguments else []
     if arguments and not shutil.which("update-grub"):
         raise HostError(f"This host does not boot by GRUB. Add {' '.join(arguments)} to its boot loader yourself.")
-    if arguments:
-        line = " ".join([*arguments, *mark])
-        changes.file(DROP_IN, f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {line}"\n', then="grub")
-    else:
-        changes.remove(DROP_IN, then="grub")
+    line = " ".join([*arguments, *mark])
+    text = f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {line}"\n' if arguments else ""
+    changes.file_unless_empty(DROP_IN, text, then="grub")
     if changes.is_due("grub"):
         changes.run(["update-grub"])
         changes.settle("grub")

@@ -83,6 +83,9 @@ class Changes:
             self.replace(target, wanted, mode)
         return True
 
+    def file_unless_empty(self, path: Path, content: str, then: str | None = None) -> bool:
+        return self.file(path, content, then=then) if content else self.remove(path, then)
+
     def program(self, folder: Path, parts: Sequence[ModuleType], then: str | None = None) -> None:
         """Copy modules of ours for a service to run. Their text would bury the rest of the diff."""
         for part in parts:

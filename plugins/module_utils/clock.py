@@ -22,26 +22,18 @@ def other_service(changes: Changes) -> str | None:
     )
 
 
-def _configure(changes: Changes, path: Path, text: str, unit: str) -> None:
-    if text:
-        changes.file(path, text, then=unit)
-    else:
-        changes.remove(path, then=unit)
-
-
 def keep_in_sync(changes: Changes, servers: Sequence[str]) -> None:
     other, servers = other_service(changes), " ".join(servers).split()
     if other == CHRONY:
         # Beside NTS pools, such as Ubuntu's, chrony follows no plain server that is not required too.
-        _configure(
-            changes, CHRONY_SOURCES, "".join(f"server {name} iburst prefer require\n" for name in servers), other
-        )
+        sources = "".join(f"server {name} iburst prefer require\n" for name in servers)
+        changes.file_unless_empty(CHRONY_SOURCES, sources, then=other)
         systemd.ensure(changes, {other: "restart"})
     elif other:
         if servers:
             changes.module.warn(f"{other} keeps this host's time, so host_ntp_servers does not apply here.")
         systemd.ensure(changes, {other: "none"})
     else:
-        _configure(changes, DROP_IN, f"[Time]\nNTP={' '.join(servers)}\n" if servers else "", TIMESYNCD)
+        changes.file_unless_empty(DROP_IN, f"[Time]\nNTP={' '.join(servers)}\n" if servers else "", then=TIMESYNCD)
         apt.install(changes, [PACKAGE])
         systemd.ensure(changes, {TIMESYNCD: "restart"})

@@ -13,6 +13,7 @@ from .machine import read_text
 
 # Only local kinds, because asking a network or FUSE mount for its size can hang.
 LOCAL_KINDS = ("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs")
+EXPORT_TABLE = "/var/lib/nfs/etab"
 # k0s has kubelet's folder in its own, unless told otherwise.
 NO_DISK = re.compile(r"/run/|/var/lib/kubelet/|.*/kubelet/(pods|plugins)/")
 
@@ -20,6 +21,13 @@ NO_DISK = re.compile(r"/run/|/var/lib/kubelet/|.*/kubelet/(pods|plugins)/")
 def unescaped(field: str) -> str:
     """Of fstab, the mount table or the export table."""
     return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), field)
+
+
+def exports_in(table: str) -> list[dict[str, Any]]:
+    rows = re.findall(r"(?m)^(\S+)\s+([^\s(]+)\((.*)\)$", table)
+    return [
+        {"path": unescaped(path), "client": client, "options": options.split(",")} for path, client, options in rows
+    ]
 
 
 def file_systems() -> list[dict[str, Any]]:

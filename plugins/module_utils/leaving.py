@@ -64,19 +64,21 @@ def _clear_network(changes: Changes, record: dict[str, Any]) -> None:
     def is_ours(address: str) -> bool:
         return any(IPv4Address(address) in each for each in ranges)
 
-    def our_links(*place: str) -> list[str]:
-        status, listing = changes.attempt(["ip", *place, "-json", "-4", "address", "show"])
+    def our_links(listing: str) -> list[str]:
         return [
             link["ifname"]
-            for link in ([] if status else json.loads(listing))
+            for link in json.loads(listing)
             if any(is_ours(each["local"]) for each in link.get("addr_info", []) if "local" in each)
         ]
 
+    show = ["-json", "-4", "address", "show"]
     # Podman and nerdctl name their namespaces in the same way.
     for namespace in (path.name for path in Path("/run/netns").glob("cni-*")):
-        if our_links("-netns", namespace):
+        # A name whose namespace is gone cannot be entered.
+        status, listing = changes.attempt(["ip", "-netns", namespace, *show])
+        if not status and our_links(listing):
             changes.run(["ip", "netns", "delete", namespace])
-    for name in our_links():
+    for name in our_links(changes.read(["ip", *show])):
         changes.run(["ip", "-4", "address", "flush", "dev", name])
         changes.attempt(["ip", "link", "delete", name])
     for each in ranges:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import json
 import os
@@ -76,8 +77,9 @@ class Kustomize:
 
     def __init__(self, overrides: dict[str, Any], scratch: str, progress: Progress) -> None:
         self._overrides, self._scratch, self._progress = overrides, scratch, progress
+        self.program = functools.cache(self._obtain_program)
 
-    def program(self) -> str:
+    def _obtain_program(self) -> str:
         wanted = artifacts.unless_on_path("kustomize", PLATFORM)
         download = artifacts.obtain(wanted, self._overrides, False, self._progress)
         return artifacts.unpack_program(download[0]["path"], "kustomize", self._folder()) if download else "kustomize"

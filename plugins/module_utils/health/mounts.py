@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ..disks import LOCAL_KINDS, unescaped
+from ..disks import EXPORT_TABLE, LOCAL_KINDS, exports_in, unescaped
 from ..machine import read_record
 from ..storage.layout import NFS_PORT, ROOT, UNION_SOURCE, VOLUME_FOLDERS
 from ..storage.liveness import Liveness
@@ -86,13 +86,6 @@ def _is_absent(source: str) -> bool:
     return bool(re.fullmatch(r"/dev/[\w/.:-]+", device)) and not files.exists(device)
 
 
-def _exports() -> list[dict[str, Any]]:
-    rows = re.findall(r"(?m)^(\S+)\s+([^\s(]+)\((.*)\)$", files.text("/var/lib/nfs/etab"))
-    return [
-        {"path": unescaped(path), "client": client, "options": options.split(",")} for path, client, options in rows
-    ]
-
-
 def _pools(found: Installation, fstab: list[dict[str, Any]]) -> list[str]:
     """The branches of unions other than ours, as patterns."""
     given = [each["source"] for each in fstab if "mergerfs" in each["kind"]]
@@ -120,7 +113,7 @@ def tables(found: Installation) -> dict[str, Any]:
         ],
         "absent_devices": [f"{each['source']} for {each['target']}" for each in awaited if _is_absent(each["source"])],
         "read_only": [each["target"] for each in data if "ro" in each["options"] and each["target"] in writable],
-        "exports": _exports(),
+        "exports": exports_in(files.text(EXPORT_TABLE)),
         "branches": _pools(found, fstab),
     }
 

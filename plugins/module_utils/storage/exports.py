@@ -8,12 +8,13 @@ from typing import Any
 
 from .. import systemd
 from ..changes import Changes, HostError
+from ..disks import EXPORT_TABLE, exports_in
 from ..machine import read_record, read_text
 from .layout import path_problem
 
 UNIT = "nfs-server.service"
 FILE = Path("/etc/exports.d/baregpu.exports")
-TABLE = Path("/var/lib/nfs/etab")
+TABLE = Path(EXPORT_TABLE)
 ROOT_FIX = "Take fsid=0 out of its exports, and let those clients mount the whole path."
 NEW_SETTINGS = "nfs-server-settings"
 # Read when the server starts. The stock 90 s would stall every client that long after each reboot.
@@ -42,7 +43,7 @@ def check(paths: list[str], names: list[str], addresses: list[str]) -> None:
 
 def root_problem() -> str | None:
     """An export with fsid=0 is the root of NFSv4 for all clients, and they then find no other by its own path."""
-    roots = set(re.findall(r"(?m)^(\S+)\s.*[(,]fsid=0[,)]", read_text(TABLE))) - {"/"}
+    roots = {each["path"] for each in exports_in(read_text(TABLE)) if "fsid=0" in each["options"]} - {"/"}
     return f"it exports {min(roots)} with fsid=0, which hides every other export from NFSv4" if roots else None
 
 
