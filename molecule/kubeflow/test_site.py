@@ -86,7 +86,7 @@ def test_site_checks_the_images_and_prints_a_ca_file_that_vouches_for_the_url(cl
     assert all(re.search(f"(?m)^{row} ", outcome.output) for row in ("Sign in", "Trust", "From afar"))
     specs = [each["spec"]["template"]["spec"] for each in cluster.everything("deployments,statefulsets,daemonsets")]
     images = [split_image(container["image"]) for spec in specs for container in spec["containers"]]
-    assert {f"/v2/{repository}/manifests/{tag}" for _, repository, tag in images} < set(registry.asked)
+    assert {f"/v2/{name}/manifests/{tag}?ns={origin}" for origin, name, tag in images} < set(registry.asked)
     assert all(name in " ".join(registry.asked) for name in ("kfp-driver", "kfp-launcher", "argoexec"))
 
     (tmp_path / "leaf").write_text(cluster.secret("istio-system", "kubeflow-tls")["tls.crt"])
