@@ -213,8 +213,11 @@ class Simulation:
             if place(item) in self.started and place(item)[0] == service[0]
             if selects(selector, labels(item["spec"]["template"]))
         ]
-        state = "down" if not starts else "late" if time.monotonic() < min(starts) + self.delay else "up"
-        if request["userInfo"]["username"] == "tester":
+        by_installer = request["userInfo"]["username"] == "tester"
+        # On a busy machine every delay can pass before the installer calls, so its first call is always too early.
+        early = (by_installer and not self.calls) or time.monotonic() < min(starts, default=0) + self.delay
+        state = "down" if not starts else "late" if early else "up"
+        if by_installer:
             self.calls[service[1], state] += 1
         return state == "up" or not self.delay
 
