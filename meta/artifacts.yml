@@ -170,8 +170,8 @@ cuda-sample:
   image: nvcr.io/nvidia/k8s/cuda-sample:vectoradd-cuda12.5.0-ubuntu22.04
   cites: "NVIDIA/gpu-operator v26.7.3: tests/gpu-pod.yaml"
 local-path-provisioner:
-  image: docker.io/rancher/local-path-provisioner:v0.0.37
-  cites: "rancher/local-path-provisioner v0.0.37: deploy/local-path-storage.yaml"
+  image: docker.io/rancher/local-path-provisioner:v0.0.39
+  cites: "rancher/local-path-provisioner v0.0.39: deploy/local-path-storage.yaml"
 nfs-subdir-provisioner:
   image: registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2
   cites: "kubernetes-sigs/nfs-subdir-external-provisioner 59a3ca2: deploy/deployment.yaml"
