@@ -1,6 +1,6 @@
 import pytest
 from ansible_collections.baregpu.cluster.plugins.plugin_utils import catalogue
-from ansible_collections.baregpu.cluster.plugins.plugin_utils.planning import plan
+from ansible_collections.baregpu.cluster.plugins.plugin_utils.planning import plan, versions
 
 from tests.unit.hosts import K0S, cluster, found, host, installed, node
 
@@ -71,7 +71,7 @@ def test_a_server_outside_the_cluster_is_known_from_the_inventory():
 
 def test_the_path_provisioner_is_past_the_deadlock_that_left_every_claim_pending():
     tag = catalogue.entry("local-path-provisioner")["image"].rpartition(":v")[2]
-    assert tuple(map(int, tag.split("."))) >= (0, 0, 38)
+    assert versions.numbers(tag) >= (0, 0, 38)
 
 
 def dataset(**fields):
